@@ -9,7 +9,6 @@ Each tuning is one `bleucube run` on one core. Finished tunings are kept in --ou
 import argparse
 import ctypes
 import json
-import lzma
 import os
 import shutil
 import subprocess
@@ -17,7 +16,6 @@ import sys
 import tempfile
 from collections import Counter
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from statistics import mean, stdev
 from typing import NamedTuple
@@ -25,19 +23,11 @@ from typing import NamedTuple
 import moses_by_hand
 import pandas as pd
 import xarray as xr
+from cell_corpora import CORPORA, OTHERS, PROFILED, TINY, TUNINGS, Corpus
 
 from bleucube.atomic import replace_text
 from bleucube.flow.store import Store
 
-TUNINGS = 3
-TESTS = ("test-in", "test-news", "test-medical")
-# A corpus's folder, and how many of the first lines of each split are used. The others are used whole.
-CORPORA = {
-    "tatoeba-25k": ("tatoeba-fr-en", {"train": 25_000}),
-    "tatoeba-100k": ("tatoeba-fr-en", {"train": 100_000}),
-    "europarl-50k": ("europarl-fr-en", {"train": 50_000, "dev": 500}),
-}
-TINY = ("tatoeba-fr-en", {"train": 500, "dev": 30, **dict.fromkeys(TESTS, 10)})
 ENGINES = {
     "builtin": {"engine": "builtin"},
     "fastest": {"engine": "moses", "aligner": "fast_align", "decoder": "moses2", "search": "cube", "tuner": "kbmira"},
@@ -68,28 +58,6 @@ class Tuning(NamedTuple):
     bleu: dict[str, float]
 
 
-def write_texts(folder: Path, corpus: str, limits: dict[str, int]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in (f"{split}.{language}" for split in ("train", "dev", *TESTS) for language in ("fr", "en")):
-        with lzma.open(Path(os.environ["BLEUCUBE_CORPORA"], corpus, f"{name}.xz")) as lines:
-            (folder / name).write_bytes(b"".join(islice(lines, limits.get(Path(name).stem))))
-
-
-def write_sweep(folder: Path, system: str) -> Path:
-    splits = {"train": "train", "dev": "dev", **{f"test.{test}": test for test in TESTS}}
-    tables = {
-        "data": {"source_lang": "fr", "target_lang": "en"},
-        **{f"data.{key}": {"source": f"../{name}.fr", "target": f"../{name}.en"} for key, name in splits.items()},
-        f"systems.{system}": ENGINES[system],
-        "learning_curve": {"sizes": [1.0], "samples": 1, "seeds": TUNINGS},
-    }
-    lines = ['name = "cell"']
-    for name, table in tables.items():
-        lines += [f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
-    (folder / "sweep.toml").write_text("\n".join([*lines, ""]))
-    return folder / "sweep.toml"
-
-
 def tree_seconds(command: list[str | Path]) -> float:
     """The CPU of a command and of all its descendants. Orphans become this process's children, so they count too."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -102,14 +70,14 @@ def tree_seconds(command: list[str | Path]) -> float:
     return after.children_user + after.children_system - before.children_user - before.children_system
 
 
-def run_engine(folder: Path, system: str, number: int) -> Tuning:
+def run_engine(folder: Path, corpus: Corpus, system: str, number: int) -> Tuning:
     run = folder / "run"
     store = Store(run)
     # Tuning that went on from a checkpoint would look cheap.
     shutil.rmtree(run / "checkpoints", ignore_errors=True)
     counted = folder / "counted.json"
     earlier = set(json.loads(counted.read_text())) if number else set()
-    sweep = write_sweep(folder, system)
+    sweep = corpus.write_sweep(folder, system, ENGINES[system])
     seconds = tree_seconds(
         [sys.executable, "-m", "bleucube", "run", sweep, "--out", run, "--jobs", "1", "--only", f"seed={number}"]
     )
@@ -118,21 +86,21 @@ def run_engine(folder: Path, system: str, number: int) -> Tuning:
     for record in records:
         stages[STAGE_OF.get(record.kind, "statistics")] += record.cpu_seconds
     with xr.open_dataset(run / "learning_curve.nc") as cube:
-        bleu = {test: cube.bleu.sel(seed=number, test_set=test).item() for test in TESTS}
+        bleu = {test: cube.bleu.sel(seed=number, test_set=test).item() for test in corpus.tests}
     counted.write_text(json.dumps(sorted(store.published())))
     return Tuning(stages, seconds, max(record.peak_memory_bytes for record in records) / 2**20, bleu)
 
 
-def run_by_hand(folder: Path, system: str, number: int) -> Tuning:
-    stages, peak_mib, bleu = moses_by_hand.run(folder, BY_HAND[system] == "fastest", number, TESTS)
+def run_by_hand(folder: Path, corpus: Corpus, system: str, number: int) -> Tuning:
+    stages, peak_mib, bleu = moses_by_hand.run(folder, BY_HAND[system] == "fastest", number, corpus.tests)
     return Tuning(stages, sum(stages.values()), peak_mib, bleu)
 
 
 def compile_kernels() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write_texts(Path(folder), *TINY)
+        TINY.write_texts(Path(folder))
         Path(folder, "builtin").mkdir()
-        run_engine(Path(folder, "builtin"), "builtin", 0)
+        run_engine(Path(folder, "builtin"), TINY, "builtin", 0)
 
 
 def load(folder: Path) -> list[Tuning]:
@@ -140,7 +108,7 @@ def load(folder: Path) -> list[Tuning]:
     return [Tuning(*values) for values in json.loads(file.read_text())] if file.exists() else []
 
 
-def measure(folder: Path, system: str, count: int) -> None:
+def measure(folder: Path, corpus: Corpus, system: str, count: int) -> None:
     tunings = load(folder)
     if not tunings:
         # The first tuning gives the whole tree's CPU, so it must be one run from the start.
@@ -148,7 +116,7 @@ def measure(folder: Path, system: str, count: int) -> None:
         folder.mkdir()
     for number in range(len(tunings), count):
         print(f"{folder.parent.name}, {system}: tuning {number + 1} of {count}", file=sys.stderr)
-        tunings.append((run_by_hand if system in BY_HAND else run_engine)(folder, system, number))
+        tunings.append((run_by_hand if system in BY_HAND else run_engine)(folder, corpus, system, number))
         replace_text(folder / "tunings.json", json.dumps(tunings))
 
 
@@ -168,11 +136,15 @@ def column(tunings: list[Tuning]) -> dict[str, float]:
         "CPU s, whole tree": sum(stages.values()) + outside,
         "peak MiB of a stage": max(tuning.peak_mib for tuning in tunings),
     }
-    for test in TESTS:
+    for test in first.bleu:
         scores = [tuning.bleu[test] for tuning in tunings]
         values[f"BLEU {test}"] = mean(scores)
         values[f"  {test} SD"] = stdev(scores) if len(scores) > 1 else float("nan")
     return values
+
+
+def bleu_gaps(lead: pd.Series) -> str:
+    return ", ".join(f"{row.removeprefix('BLEU ')} {gap:+.2f}" for row, gap in lead.filter(like="BLEU ").items())
 
 
 def comparisons(table: pd.DataFrame) -> list[str]:
@@ -184,13 +156,10 @@ def comparisons(table: pd.DataFrame) -> list[str]:
             lines.append(
                 f"CPU, {name} / builtin: {ratio['CPU s, whole tree']:.1f} ({ratio['CPU s, stages']:.1f} in stages)"
             )
-        lead = table.builtin - table[moses].max(axis=1)
-        gaps = ", ".join(f"{test} {lead[f'BLEU {test}']:+.2f}" for test in TESTS)
-        lines.append(f"BLEU, builtin - the better Moses: {gaps}")
+        lines.append(f"BLEU, builtin - the better Moses: {bleu_gaps(table.builtin - table[moses].max(axis=1))}")
     for hand, name in BY_HAND.items():
         if hand in table and name in table:
-            ratio, lead = table[name] / table[hand], table[name] - table[hand]
-            gaps = ", ".join(f"{test} {lead[f'BLEU {test}']:+.2f}" for test in TESTS)
+            ratio, gaps = table[name] / table[hand], bleu_gaps(table[name] - table[hand])
             lines.append(
                 f"{name} against by hand: CPU × {ratio['CPU s, whole tree']:.3f} "
                 f"({ratio['CPU s, stages']:.3f} in stages); BLEU {gaps}"
@@ -209,25 +178,24 @@ def show(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--out", type=Path, default=Path("runs/cell-benchmark"))
-    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=[*CORPORA])
+    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=[*PROFILED])
     parser.add_argument(
         "--systems", nargs="*", choices=[*ENGINES, *BY_HAND], default=[*ENGINES], help="with none, only print"
     )
     parser.add_argument("--tunings", type=int, choices=range(1, TUNINGS + 1), default=TUNINGS)
     parser.add_argument("--redo", action="store_true", help="forget what was measured for these systems and corpora")
     options = parser.parse_args()
-    if options.systems and "BLEUCUBE_CORPORA" not in os.environ:
-        parser.error("set BLEUCUBE_CORPORA to the folder that holds tatoeba-fr-en and europarl-fr-en")
+    if BY_HAND.keys() & options.systems and OTHERS.keys() & options.corpora:
+        parser.error(f"Moses by hand runs only on {', '.join(PROFILED)}")
     if "builtin" in options.systems:
         compile_kernels()
     for system in options.systems:
         for corpus in options.corpora:
             folder = options.out.absolute() / corpus / system
-            if not (folder.parent / f"{TESTS[-1]}.en").exists():
-                write_texts(folder.parent, *CORPORA[corpus])
+            CORPORA[corpus].write_texts(folder.parent)
             if options.redo:
                 (folder / "tunings.json").unlink(missing_ok=True)
-            measure(folder, system, options.tunings)
+            measure(folder, CORPORA[corpus], system, options.tunings)
     for corpus in options.corpora:
         show(options.out / corpus)
 

@@ -18,13 +18,14 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import xarray as xr
-from cell import STAGE_OF, STAGES, TESTS, compile_kernels, tree_seconds, write_sweep, write_texts
-from peers import located
+from cell import ENGINES, STAGE_OF, STAGES, compile_kernels, tree_seconds
+from cell_corpora import Corpus
 
 from bleucube.engines.protocol import OUTPUT_FILE
 from bleucube.flow.store import Store
 
-CORPUS, ALL_PAIRS, PAPERS_PAIRS = "europarl-fr-en", 1_032_678, 18_000_000
+EUROPARL = Corpus("europarl-fr-en", {})
+ALL_PAIRS, PAPERS_PAIRS = 1_032_678, 18_000_000
 CPU, WALL, MEMORY = "CPU s, whole tree", "wall s", "peak MiB, whole tree"
 
 
@@ -40,10 +41,10 @@ def tree_bytes() -> int:
 def run_cell(pairs: int, threads: int) -> tuple[dict[str, float], list[bytes]]:
     """The figures, and the translations."""
     with tempfile.TemporaryDirectory() as texts, ThreadPoolExecutor(1) as pool:
-        write_texts(Path(texts), CORPUS, {"train": pairs})
+        EUROPARL._replace(limits={"train": pairs}).write_texts(Path(texts))
         (folder := Path(texts, "builtin")).mkdir()
-        run = folder / "run"
-        command = ["-m", "bleucube", "run", write_sweep(folder, "builtin"), "--out", run, "--only", "seed=0"]
+        sweep, run = EUROPARL.write_sweep(folder, "builtin", ENGINES["builtin"]), folder / "run"
+        command = ["-m", "bleucube", "run", sweep, "--out", run, "--only", "seed=0"]
         started, peak = time.monotonic(), 0
         running = pool.submit(tree_seconds, [sys.executable, *command, "--jobs", str(threads)])
         while wait([running], timeout=0.5).not_done:
@@ -58,7 +59,7 @@ def run_cell(pairs: int, threads: int) -> tuple[dict[str, float], list[bytes]]:
             seconds[stage] += record.cpu_seconds
             mebibytes[stage] = max(mebibytes[stage], record.peak_memory_bytes / 2**20)
         with xr.open_dataset(run / "learning_curve.nc") as cube:
-            bleu = {f"BLEU {test}": cube.bleu.sel(seed=0, test_set=test).item() for test in TESTS}
+            bleu = {f"BLEU {test}": cube.bleu.sel(seed=0, test_set=test).item() for test in EUROPARL.tests}
         figures = {
             **whole,
             **{f"  CPU s, {stage}": seconds[stage] for stage in STAGES},
@@ -85,7 +86,7 @@ def growth(sizes: list[int]) -> None:
 def speed_up(pairs: int, threads: int) -> None:
     (one, translations), (many, threaded) = run_cell(pairs, 1), run_cell(pairs, threads)
     show({"1 thread": one, f"{threads} threads": many})
-    if len(translations) != len(TESTS) or translations != threaded:
+    if len(translations) != len(EUROPARL.tests) or translations != threaded:
         sys.exit("The translations differ.")
     print(f"{pairs:,} pairs: {one[WALL] / many[WALL]:.2f} times as fast, with identical translations")
 
@@ -95,7 +96,6 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, nargs="+", default=[100_000, ALL_PAIRS], help="the first lines to use")
     parser.add_argument("--threads", type=int, default=1, help="compare this many with one, at the largest size")
     options = parser.parse_args()
-    located("BLEUCUBE_CORPORA", CORPUS)
     sizes = sorted({min(pairs, ALL_PAIRS) for pairs in options.pairs})
     compile_kernels()
     if options.threads > 1:
