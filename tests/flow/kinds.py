@@ -15,8 +15,9 @@ SCORE = Kind("score", 1, "tests.flow.kinds:add", holds="score")
 SCRIPT = Kind("script", 1, "tests.flow.kinds:script")
 RESUMABLE = Kind("resumable", 1, "tests.flow.kinds:script", checkpoints=True)
 WARMED = Kind("warmed", 1, "tests.flow.kinds:report_warmth", warm_up="tests.flow.kinds:warm_up")
+PRIMED = Kind("primed", 1, "tests.flow.kinds:report_priming", warm_up="tests.flow.kinds:prime")
 
-warmed_in = None
+warmed_in = primed_in = None
 
 
 def add(workspace, number, inputs=(), padding=0):
@@ -51,6 +52,15 @@ def warm_up():
 
 def report_warmth(workspace, number):
     return {"warmed_in": warmed_in, "pid": os.getpid(), "blas": os.environ.get("OPENBLAS_NUM_THREADS")}
+
+
+def prime():
+    global primed_in
+    primed_in = os.getpid()
+
+
+def report_priming(workspace):
+    return {"primed_in": primed_in}
 
 
 def adding(number, *inputs, kind=ADD, padding=0, **options):

@@ -18,7 +18,7 @@ from bleucube.flow.store import LOG, Store, remove
 from bleucube.flow.watchdog import Watchdog
 from tests.cluster.sandbox import until
 from tests.cluster.trial import has_ended
-from tests.flow.kinds import RESUMABLE, WARMED, adding, scripted
+from tests.flow.kinds import PRIMED, RESUMABLE, WARMED, adding, scripted
 
 
 class Bench:
@@ -132,6 +132,12 @@ def test_a_warm_up_is_not_charged_to_the_step(bench):
 
     assert record.summary["warmed_in"] not in (None, record.summary["pid"])
     assert record.cpu_seconds < 0.5
+
+
+def test_warm_ups_of_one_module_run_in_one_process(bench):
+    warmed, primed = (bench.run(step).record.summary for step in (Step(WARMED, {"number": 1}), Step(PRIMED, {})))
+
+    assert primed["primed_in"] == warmed["warmed_in"] != os.getpid()
 
 
 def test_light_steps_share_a_process_which_is_replaced_if_it_dies_or_freezes(bench):

@@ -124,8 +124,8 @@ class _ForkServer:
 class Runner:
     """`run` is called from one thread for each step.
 
-    There is a fork server for each warm-up, so that compiling one kernel holds up no other kind of step, and a light
-    step is forked from a small process.
+    There is a fork server for each module of warm-ups. So numba is loaded once for all of an engine's kinds, its
+    compiling holds up no other step, and a light step is forked from a small process.
     """
 
     def __init__(
@@ -247,15 +247,15 @@ class Runner:
         return Ending(how, cause, None, seconds, step.peak_bytes)
 
     def _ask(self, request: Request) -> Iterator[dict[str, Any]]:
-        warm_up = request.order.warm_up
+        module = request.order.warm_up and request.order.warm_up.partition(":")[0]
         with self._lock:
             if self._aborted.is_set():
                 return iter(())
-            if warm_up in self._servers and self._servers[warm_up].process.poll() is not None:
-                self._servers.pop(warm_up).close()
-            if warm_up not in self._servers:
-                self._servers[warm_up] = _ForkServer()
-            return self._servers[warm_up].ask(request)
+            if module in self._servers and self._servers[module].process.poll() is not None:
+                self._servers.pop(module).close()
+            if module not in self._servers:
+                self._servers[module] = _ForkServer()
+            return self._servers[module].ask(request)
 
     def _with_peak(self, record: Record, peak_bytes: int) -> Record:
         """The step knows only its largest process. Several at once may have taken more."""
