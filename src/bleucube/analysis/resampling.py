@@ -62,31 +62,31 @@ def _draws(piles: int, resamples: int) -> NDArray[np.float32]:
     return np.bincount(flat, minlength=piles * resamples).reshape(resamples, piles).astype(np.float32)
 
 
-def _piled(statistics: NDArray[Any]) -> NDArray[Any]:
-    """[cell, sentence, statistic] to [cell, pile, statistic]."""
-    piles: NDArray[Any] = statistics[:, :_PILES].copy()
-    for start in range(_PILES, statistics.shape[1], _PILES):
-        dealt = statistics[:, start : start + _PILES]
-        piles[:, : dealt.shape[1]] += dealt
+def _piled(statistics: NDArray[Any], sentences: NDArray[np.intp]) -> NDArray[Any]:
+    """[statistic, cell, sentence] to [statistic, cell, pile]."""
+    piles: NDArray[Any] = statistics.take(sentences[:_PILES], axis=-1)
+    for start in range(_PILES, len(sentences), _PILES):
+        dealt = sentences[start : start + _PILES]
+        piles[..., : len(dealt)] += statistics.take(dealt, axis=-1)
     return piles
 
 
 def _resampled(piles: NDArray[Any], formula: _Formula, resamples: int) -> tuple[Floats, Deviations]:
-    cells, count, width = piles.shape
-    # Sums of counts are exact in single precision up to 16 million, so equal outputs tie exactly.
-    by_statistic: NDArray[Any] = (
-        piles.transpose(2, 0, 1).reshape(-1, count).astype(np.float32 if width > 2 else np.float64)
-    )
-    totals = (by_statistic @ _draws(count, resamples).T).reshape(width, cells, resamples)
-    scores = formula(piles.sum(axis=1).astype(np.float64))
+    width, cells, count = piles.shape
+    totals = (piles.reshape(-1, count) @ _draws(count, resamples).T).reshape(width, cells, resamples)
+    scores = formula(piles.sum(axis=-1).T.astype(np.float64))
     return scores, (formula(np.moveaxis(totals, 0, -1)) - scores[:, None]).astype(np.float32)
 
 
 def _read(cube: Cube, variable: str, cells: NDArray[np.intp]) -> NDArray[Any]:
+    """[statistic, cell, sentence]."""
     dims, data = cube.variables[variable]
     axes = [cube.cell_dims.index(dim) for dim in dims[: dims.index("sentence")]]
     read = np.stack([np.asarray(data[tuple(cell)]) for cell in cells[:, axes].tolist()])
-    return read if read.ndim == 3 else np.stack([read, np.ones_like(read)], axis=-1)
+    if read.ndim == 2:
+        return np.stack([read, np.ones_like(read)], dtype=np.float64)
+    # Sums of counts are exact in single precision up to 16 million, so equal outputs tie exactly.
+    return np.moveaxis(read, -1, 0).astype(np.float32 if read.shape[-1] > 2 else np.float64, order="C")
 
 
 def resample_test_sets(cube: Cube, metrics: Sequence[str]) -> dict[tuple[str, int], Deviations]:
@@ -116,15 +116,18 @@ def _resample_variable(cube: Cube, variable: str, formulas: dict[str, _Formula])
     resamples = int(np.clip(_MOST_DEVIATIONS // (len(cells) * len(groups)), 200, RESAMPLES))
     unseen = cube.array("sentence_seen", "sentence") == 0 if "sentence_seen" in cube else membership >= 0
 
-    parts: dict[tuple[str, int], list[tuple[Floats, Deviations]]] = {}
+    # Where no sentence of a test set was seen in training, `bleu_unseen` is `bleu`, and is resampled once for both.
+    tasks: dict[tuple[_Formula, int, int], tuple[NDArray[np.intp], list[tuple[Floats, Deviations]]]] = {}
+    parts = {}
+    for metric, formula in formulas.items():
+        for group, sentences in groups.items():
+            kept = sentences[unseen[sentences]] if metric == "bleu_unseen" else sentences
+            if len(kept) > 1:
+                _, parts[metric, group] = tasks.setdefault((formula, group, len(kept)), (kept, []))
     for start in range(0, len(cells), _CELLS_AT_ONCE):
         statistics = _read(cube, variable, cells[start : start + _CELLS_AT_ONCE])
-        for metric, formula in formulas.items():
-            for group, sentences in groups.items():
-                kept = sentences[unseen[sentences]] if metric == "bleu_unseen" else sentences
-                if len(kept) > 1:
-                    piles = _piled(statistics.take(kept, axis=1))
-                    parts.setdefault((metric, group), []).append(_resampled(piles, formula, resamples))
+        for (formula, _, _), (kept, pieces) in tasks.items():
+            pieces.append(_resampled(_piled(statistics, kept), formula, resamples))
 
     found = {}
     for (metric, group), pieces in parts.items():

@@ -13,6 +13,11 @@ from bleucube.flow.survey import running_steps
 
 Keep = Literal["models", "scores"]
 Reason = Literal["scratch", "models", "no longer in the sweep", "leftovers"]
+# By what a step's files hold.
+_FREED: dict[Keep, dict[str, Reason]] = {
+    "models": {"scratch": "scratch"},
+    "scores": {"scratch": "scratch", "model": "models"},
+}
 
 
 class Freed(NamedTuple):
@@ -38,19 +43,12 @@ def collect(graph: Graph, store: Store, *, keep: Keep = "models", dry_run: bool 
         if not dry_run:
             store.discard(store.folder(key))
 
-    for key in (published & graph.by_key.keys()) - needed:
-        record = store.record(key)
-        if record is None or record.freed or not record.files:
-            continue
-        reason: Reason
-        if record.holds == "scratch":
-            reason = "scratch"
-        elif record.holds == "model" and keep == "scores":
-            reason = "models"
-        else:
+    for step in graph:
+        reason, key = _FREED[keep].get(step.kind.holds), step.key
+        if reason is None or key not in published or key in needed:
             continue
         # Freeing a damaged goal would pass it off as done.
-        if not store.has_files(key):
+        if (record := store.record(key)) is None or not record.files or not store.has_files(key):
             continue
         freed.folders[reason] += 1
         freed.sizes[reason] += record.disk_bytes

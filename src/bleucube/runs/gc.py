@@ -5,10 +5,12 @@ from contextlib import nullcontext
 from bleucube.cluster.lease import hold_lease
 from bleucube.flow.gc import Freed, Keep, collect
 from bleucube.flow.store import Store, names_in
+from bleucube.runs.collector import collector_paused
 from bleucube.runs.experiment import Experiment
 from bleucube.runs.folder import AnyPath, RunFolder
 
 
+@collector_paused()
 def gc(run: AnyPath, *, keep: Keep = "models", dry_run: bool = False) -> Freed:
     """`"models"` keeps what a new test set needs; `"scores"` keeps only the scores and the translations."""
     folder = RunFolder(run)
