@@ -11,7 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from peers import located, own_seconds, program_seconds, read_tokens
+from clock import own_seconds, program_seconds
+from peers import located, read_tokens
 
 from bleucube.engines.plain_text import write_lines
 from bleucube.smt.align.pipeline import align, warm_up

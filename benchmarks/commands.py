@@ -8,11 +8,11 @@ links to that cell's results, which is all the same to commands that only survey
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from clock import usage_of
 
 import bleucube
 from bleucube.flow.store import RECORD, Store
@@ -22,11 +22,8 @@ from bleucube.runs.folder import RunFolder
 
 
 def measure(title, *argv):
-    process = subprocess.Popen([sys.executable, *map(str, argv)], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{title} failed.")
-    print(f"{title:<42}{usage.ru_utime + usage.ru_stime:7.2f} CPU s{usage.ru_maxrss / 1024:7.0f} MiB", flush=True)
+    usage = usage_of(sys.executable, *argv)
+    print(f"{title:<42}{usage.cpu_seconds:7.2f} CPU s{usage.peak_mib:7.0f} MiB", flush=True)
 
 
 def command(title, *arguments):

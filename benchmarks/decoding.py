@@ -13,7 +13,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from peers import corpus_lines, located, own_seconds, program_seconds, tokenised
+from clock import own_seconds, program_seconds
+from peers import corpus_lines, located, tokenised
 from sacrebleu import BLEU
 
 from bleucube.corpus.detokenising import detokenise

@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 import kenlm
-from peers import corpus_lines, located, own_seconds, program_seconds, read_tokens, tokenised
+from clock import own_seconds, program_seconds
+from peers import corpus_lines, located, read_tokens, tokenised
 
 from bleucube.engines.plain_text import write_lines
 from bleucube.smt.lm.pipeline import LanguageModel, estimate, score_text, warm_up

@@ -2,15 +2,15 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from clock import usage_of
+from peers import tokenised
+
 from bleucube.corpus.cleaned import clean_lines
-from bleucube.corpus.preparing import blocks_of, prepare
-from bleucube.corpus.recipes import Recipe
 from bleucube.corpus.sampling import derive_seed
 from bleucube.engines.moses.escaping import escaped_lines
 from bleucube.engines.plain_text import write_lines
@@ -28,9 +28,7 @@ def tokenised_files(tests: Sequence[str]) -> list[str]:
 def write_engines_tokens(folder: Path, tests: Sequence[str]) -> None:
     """Perl's tokeniser is paid for, but Moses reads these. A few other tokens can change MERT's iterations by half."""
     for name in tokenised_files(tests):
-        recipe = Recipe("source" if name.endswith("fr") else "target", name[-2:], "moses", True, None)
-        text = prepare(blocks_of(clean_lines(folder.parent / name)), recipe, None, folder)
-        write_lines(folder / name, escaped_lines(text))
+        write_lines(folder / name, escaped_lines(tokenised(clean_lines(folder.parent / name), name[-2:])))
 
 
 def training(fastest: bool, tests: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -80,15 +78,9 @@ def run(
     shutil.rmtree(folder / "tuning", ignore_errors=True)
     write_engines_tokens(folder, tests)
     stages: Counter[str] = Counter()
-    peak_kib = 0
-    with (folder / "log").open("a") as log:
-        for stage, line in [*([] if number else training(fastest, tests)), *tuning(fastest, seed, tests)]:
-            shell = subprocess.Popen(
-                ["bash", "-exo", "pipefail", "-c", line], cwd=folder, env=env, stdout=log, stderr=log
-            )
-            _, status, usage = os.wait4(shell.pid, 0)
-            if status:
-                sys.exit(f"Failed: {line}\nSee {log.name}.")
-            stages[stage] += usage.ru_utime + usage.ru_stime
-            peak_kib = max(peak_kib, usage.ru_maxrss)
-    return stages, peak_kib / 1024, {test: float((folder / test).read_text()) for test in tests}
+    peak_mib = 0.0
+    for stage, line in [*([] if number else training(fastest, tests)), *tuning(fastest, seed, tests)]:
+        usage = usage_of("bash", "-eo", "pipefail", "-c", line, cwd=folder, env=env)
+        stages[stage] += usage.cpu_seconds
+        peak_mib = max(peak_mib, usage.peak_mib)
+    return stages, peak_mib, {test: float((folder / test).read_text()) for test in tests}

@@ -5,9 +5,10 @@ python -m benchmarks.offline FOLDER
 
 import argparse
 import os
-import subprocess
 import sys
 from pathlib import Path
+
+from benchmarks.clock import usage_of
 
 # Table 1 of Turchi, Goutte and Cristianini (2012).
 FRENCH = {"giga": 3000, "emea": 3051, "emea2": 3051, "news2009": 2489, "news2011": 3030}
@@ -34,11 +35,8 @@ def write_cubes(folder: Path) -> None:
 
 
 def measure(*arguments: object) -> str:
-    child = subprocess.Popen([sys.executable, "-m", "bleucube", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"bleucube {arguments[0]} failed")
-    return f"{arguments[0]} {usage.ru_utime + usage.ru_stime:.2f} CPU s, {usage.ru_maxrss / 1024:.0f} MiB"
+    usage = usage_of(sys.executable, "-m", "bleucube", *arguments)
+    return f"{arguments[0]} {usage.cpu_seconds:.2f} CPU s, {usage.peak_mib:.0f} MiB"
 
 
 def main() -> None:
