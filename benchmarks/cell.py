@@ -23,7 +23,7 @@ from typing import NamedTuple
 import moses_by_hand
 import pandas as pd
 import xarray as xr
-from cell_corpora import CORPORA, OTHERS, PROFILED, TINY, TUNINGS, Corpus
+from cell_corpora import CORPORA, OTHERS, PROFILED, TINY, Corpus
 
 from bleucube.atomic import replace_text
 from bleucube.flow.store import Store
@@ -77,7 +77,8 @@ def run_engine(folder: Path, corpus: Corpus, system: str, number: int) -> Tuning
     shutil.rmtree(run / "checkpoints", ignore_errors=True)
     counted = folder / "counted.json"
     earlier = set(json.loads(counted.read_text())) if number else set()
-    sweep = corpus.write_sweep(folder, system, ENGINES[system])
+    # While a seed is left to do, the run keeps its filtered tables.
+    sweep = corpus.write_sweep(folder, system, ENGINES[system], seeds=number + 2)
     seconds = tree_seconds(
         [sys.executable, "-m", "bleucube", "run", sweep, "--out", run, "--jobs", "1", "--only", f"seed={number}"]
     )
@@ -182,7 +183,7 @@ def main() -> None:
     parser.add_argument(
         "--systems", nargs="*", choices=[*ENGINES, *BY_HAND], default=[*ENGINES], help="with none, only print"
     )
-    parser.add_argument("--tunings", type=int, choices=range(1, TUNINGS + 1), default=TUNINGS)
+    parser.add_argument("--tunings", type=int, default=3)
     parser.add_argument("--redo", action="store_true", help="forget what was measured for these systems and corpora")
     options = parser.parse_args()
     if BY_HAND.keys() & options.systems and OTHERS.keys() & options.corpora:

@@ -11,8 +11,6 @@ from peers import located
 
 from bleucube.atomic import replacing
 
-TUNINGS = 3
-
 
 class Corpus(NamedTuple):
     folder: str
@@ -37,14 +35,14 @@ class Corpus(NamedTuple):
                 with lzma.open(packed) as lines, replacing(folder / name) as draft:
                     draft.write_bytes(b"".join(islice(lines, self.limits.get(split))))
 
-    def write_sweep(self, folder: Path, system: str, options: Mapping[str, str]) -> Path:
+    def write_sweep(self, folder: Path, system: str, options: Mapping[str, str], seeds: int = 1) -> Path:
         """The texts are in the folder above."""
         tables = {"data": {"source_lang": self.source[:2], "target_lang": self.targets[0][:2]}}
         for split, names in self.splits():
             source, *targets = (f"../{name}" for name in names)
             key = f"data.test.{split}" if split in self.tests else f"data.{split}"
             tables[key] = {"source": source, "target": targets if len(targets) > 1 else targets[0]}
-        tables |= {f"systems.{system}": options, "learning_curve": {"sizes": [1.0], "samples": 1, "seeds": TUNINGS}}
+        tables |= {f"systems.{system}": options, "learning_curve": {"sizes": [1.0], "samples": 1, "seeds": seeds}}
         lines = ['name = "cell"']
         for name, table in tables.items():
             lines += [f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]

@@ -44,7 +44,7 @@ def run_cell(pairs: int, threads: int) -> tuple[dict[str, float], list[bytes]]:
         EUROPARL._replace(limits={"train": pairs}).write_texts(Path(texts))
         (folder := Path(texts, "builtin")).mkdir()
         sweep, run = EUROPARL.write_sweep(folder, "builtin", ENGINES["builtin"]), folder / "run"
-        command = ["-m", "bleucube", "run", sweep, "--out", run, "--only", "seed=0"]
+        command = ["-m", "bleucube", "run", sweep, "--out", run]
         started, peak = time.monotonic(), 0
         running = pool.submit(tree_seconds, [sys.executable, *command, "--jobs", str(threads)])
         while wait([running], timeout=0.5).not_done:
