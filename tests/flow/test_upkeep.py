@@ -37,6 +37,13 @@ def test_gc_frees_what_was_asked_and_the_run_stays_done(store, keep, left):
     assert not Graph([GOAL]).missing(Store(store.run_folder))
 
 
+def test_gc_removes_nothing_when_told_to_keep_what_it_does_not_know(store):
+    with pytest.raises(InputError, match="'models' or 'scores', not 'all'"):
+        collect(Graph([MODEL]), store, keep="all")
+
+    assert with_files(store) == [True, True, True]
+
+
 def test_gc_keeps_what_an_unfinished_step_will_read(store):
     collect(Graph([GOAL, adding(4, TABLE)]), store, keep="scores")
 

@@ -74,7 +74,7 @@ def _piled(statistics: NDArray[Any], sentences: NDArray[np.intp]) -> NDArray[Any
 def _resampled(piles: NDArray[Any], formula: _Formula, resamples: int) -> tuple[Floats, Deviations]:
     width, cells, count = piles.shape
     totals = (piles.reshape(-1, count) @ _draws(count, resamples).T).reshape(width, cells, resamples)
-    scores = formula(piles.sum(axis=-1).T.astype(np.float64))
+    scores = formula(piles.sum(axis=-1, dtype=np.float64).T)
     return scores, (formula(np.moveaxis(totals, 0, -1)) - scores[:, None]).astype(np.float32)
 
 

@@ -31,6 +31,8 @@ class Freed(NamedTuple):
 
 def collect(graph: Graph, store: Store, *, keep: Keep = "models", dry_run: bool = False) -> Freed:
     """Files that an unfinished step will read always stay. The caller may hold the lease, to keep drivers out."""
+    if keep not in _FREED:
+        raise InputError(f"gc can keep {' or '.join(map(repr, _FREED))}, not {keep!r}.")
     _refuse_while_in_use(store)
     published = store.published()
     missing = graph.missing(store, published=published)
